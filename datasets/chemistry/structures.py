@@ -30,6 +30,7 @@ _SETTLED = (
 _MOBILE_HYDROGEN = Chem.MolFromSmarts(
     "[#7,#8,#16;!H0;a,$(*-*=,:*),$(N=C);" + ";".join(f"!$({pattern})" for pattern in _SETTLED) + "]"
 )
+_METAL = Chem.MolFromSmarts(METAL)
 _CARBON = Chem.MolFromSmarts("[#6]")
 _CARBON_HYDROGEN = Chem.MolFromSmarts("[#6;!H0]")
 _CHARGED = Chem.MolFromSmarts("[!+0]")
@@ -90,7 +91,7 @@ def read_smiles(text: str) -> Chem.Mol:
 
 def _ionised(mol: Chem.Mol) -> Chem.Mol:
     """A salt drawn with bonds to its metal, redrawn as ions."""
-    if not (bonds := mol.GetSubstructMatches(_SALT_BOND)):
+    if not (bonds := mol.HasSubstructMatch(_METAL) and mol.GetSubstructMatches(_SALT_BOND)):
         return mol
     salt = Chem.RWMol(mol)
     for metal, ligand in bonds:

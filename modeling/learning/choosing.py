@@ -9,8 +9,8 @@ from modeling.learning.molecules import describe, tanimoto
 
 
 def _doubt(efficiency: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """About one standard deviation of what may lie above the prediction."""
-    return np.asarray((symmetrise(upper) - symmetrise(efficiency)) / 1.645)
+    """Half a standard deviation of what may lie above the prediction: much of that spread is noise, not ignorance."""
+    return np.asarray((symmetrise(upper) - symmetrise(efficiency)) / 1.645 / 2)
 
 
 def upper_bound(efficiency: np.ndarray, upper: np.ndarray, outside: np.ndarray) -> np.ndarray:

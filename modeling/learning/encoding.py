@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from modeling.learning import Case, Conditions, molecules
+from modeling.learning.speciation import speciate
 
 T = TypeVar("T", bound=Hashable)
 LABELS = ("metal", "alloy", "alloy_group", "solutes", "technique", "ph_category", "synergist")
@@ -55,6 +56,7 @@ class Points:
     labels: np.ndarray
     numbers: np.ndarray
     doses: np.ndarray  # For each point, the logarithms of mol/L and of g/L.
+    species: np.ndarray  # For each point, what its compound is there.
 
     def __len__(self) -> int:
         return len(self.doses)
@@ -63,7 +65,8 @@ class Points:
         kept, molecule = np.unique(self.molecule[rows], return_inverse=True)
         used, setting = np.unique(self.setting[rows], return_inverse=True)
         per_molecule = self.ranks[kept], self.bits[kept], self.parents[kept]
-        return Points(molecule, *per_molecule, setting, self.labels[used], self.numbers[used], self.doses[rows])
+        per_setting = self.labels[used], self.numbers[used]
+        return Points(molecule, *per_molecule, setting, *per_setting, self.doses[rows], self.species[rows])
 
     @property
     def metals(self) -> np.ndarray:
@@ -134,9 +137,9 @@ class Encoder:
         doses = np.log10(np.column_stack([mol_l, np.array(masses)[molecule] * mol_l])).astype(np.float32)
         labels = np.array([[molecules.stable_hash(getattr(one, name)) for name in LABELS] for one in settings])
         numbers = np.array([self._numbers(one) for one in settings], np.float32)
-        return Points(
-            molecule, self._ranks(np.array(values)), np.array(bits), np.array(parents), setting, labels, numbers, doses
-        )
+        per_molecule = self._ranks(table := np.array(values)), np.array(bits), np.array(parents)
+        species = speciate(table[molecule], 4 * numbers[setting, 0], doses[:, 0])
+        return Points(molecule, *per_molecule, setting, labels, numbers, doses, species)
 
     def condition_table(self, points: Points) -> np.ndarray:
         indicators = points.labels[:, self.indicator_columns_] == self.indicator_values_

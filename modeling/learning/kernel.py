@@ -37,6 +37,7 @@ _TERMS = [  # Weight, the total rate over molecular distances, and other rates.
     (0.15, 3, {"family": 0.3}),  # Close analogues.
     (0.1, 0.3, {name: rate / 2 for name, rate in _NARROW.items()} | {"family": 3, "dose_mol": 0.3}),  # One series.
 ]
+_OF_MEDIUM = 2  # So many terms, the first, are blind to the molecule.
 _BLOCK_ROWS, _STEPS, _STEP_SIZE, _PRIOR_SPREAD = 400, 60, 0.2, 1.3
 _HELD_OUT_WEIGHT = 10.0
 
@@ -45,19 +46,19 @@ def _squared_distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.asarray(np.maximum((some**2).sum(1)[:, None] + (others**2).sum(1) - 2 * some @ others.T, 0))
 
 
-def inverse(matrix: np.ndarray) -> np.ndarray:
+def _inverse(matrix: np.ndarray) -> np.ndarray:
     lower = linalg.lapack.spotri(linalg.cholesky(matrix, lower=True, check_finite=False), lower=1)[0]
     return np.asarray(lower + np.tril(lower, -1).T)
 
 
-def _setting_distances(a: Points, b: Points) -> np.ndarray:
+def setting_distances(a: Points, b: Points) -> np.ndarray:
     differ = a.labels.T[:, :, None] != b.labels.T[:, None]
     apart = np.abs(a.numbers.T[:, :, None] - b.numbers.T[:, None]) / 1.5
     return np.concatenate([differ, apart, [differ.any(0) | apart.any(0)]], dtype=np.float32)
 
 
-def _dose_distances(a: Points, b: Points) -> np.ndarray:
-    return np.asarray((a.doses.T[:, :, None] - b.doses.T[:, None]) ** 2 / 2)
+def _dose_distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.asarray((some.T[:, :, None] - np.ascontiguousarray(others.T)[:, None]) ** 2 / 2)
 
 
 def _held_out_pull(precision: np.ndarray, solved: np.ndarray, families: np.ndarray) -> np.ndarray:
@@ -111,14 +112,14 @@ class Kernel:
         """Of the log marginal likelihood less the error on left-out families, which is what users will meet."""
         distances = np.concatenate(
             [
-                _setting_distances(points, points).take(points.setting, 1).take(points.setting, 2),
-                _dose_distances(points, points),
+                setting_distances(points, points).take(points.setting, 1).take(points.setting, 2),
+                _dose_distances(points.doses, points.doses),
                 self._molecule_distances(points, points).take(points.molecule, 1).take(points.molecule, 2),
             ]
         ).reshape(len(DISTANCES), -1)
         terms = self.weights_[:, None] * np.exp(-np.minimum(self.rates_ @ distances, 30))
         noise = self.noise(counts)
-        precision = inverse(terms.sum(0).reshape(len(points), -1) + np.diag(noise))
+        precision = _inverse(terms.sum(0).reshape(len(points), -1) + np.diag(noise))
         solved = precision @ target
         pull = (np.outer(solved, solved) - precision) / 2 - _HELD_OUT_WEIGHT * _held_out_pull(
             precision, solved, points.families
@@ -157,16 +158,19 @@ class Kernel:
         self._set(np.mean(visited[-_STEPS // 3 :], 0))
         return self
 
-    def covariance(self, a: Points, b: Points) -> np.ndarray:
-        if len(a) > 256:
-            return np.vstack([self.covariance(a[start : start + 256], b) for start in range(0, len(a), 256)])
-        settings = (
-            np.tensordot(self.rates_[:, _OF_SETTING], _setting_distances(a, b), 1)
-            - np.log(self.weights_)[:, None, None]
+    def covariance(self, a: Points, b: Points) -> tuple[np.ndarray, np.ndarray]:
+        """The whole, and the part that the medium and the dose alone account for."""
+        settings = np.log(self.weights_)[:, None, None] - np.tensordot(
+            self.rates_[:, _OF_SETTING], setting_distances(a, b), 1
         )
-        structures = np.tensordot(self.rates_[:, _OF_MOLECULE], self._molecule_distances(a, b), 1)
-        exponents = np.tensordot(self.rates_[:, _OF_DOSE], _dose_distances(a, b), 1)
-        exponents += settings.take(b.setting, 2).take(a.setting, 1)
-        exponents += structures.take(b.molecule, 2).take(a.molecule, 1)
-        np.minimum(exponents, 30, out=exponents)  # Smaller results would be denormal, and slow.
-        return np.asarray(np.exp(np.negative(exponents, out=exponents), out=exponents).sum(0))
+        structures = np.tensordot(self.rates_[_OF_MEDIUM:, _OF_MOLECULE], self._molecule_distances(a, b), 1)
+        whole, medium = np.empty((2, len(a), len(b)), np.float32)
+        for start in range(0, len(a), 16):  # So few rows at a time stay in the processor's cache.
+            rows = slice(start, start + 16)
+            terms = settings[:, a.setting[rows]].take(b.setting, 2)
+            terms -= np.tensordot(self.rates_[:, _OF_DOSE], _dose_distances(a.doses[rows], b.doses), 1)
+            terms[_OF_MEDIUM:] -= structures[:, a.molecule[rows]].take(b.molecule, 2)
+            np.exp(np.maximum(terms, -30, out=terms), out=terms)  # Smaller results would be denormal, and slow.
+            terms.sum(0, out=whole[rows])
+            terms[:_OF_MEDIUM].sum(0, out=medium[rows])
+        return whole, medium

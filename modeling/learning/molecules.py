@@ -57,9 +57,11 @@ _DONORS = {
     "soft_S": "[SX2H,SX1]",
     "bridging_S": "[#16X2H0]",
 }
-_GROUP_PATTERNS = [Chem.MolFromSmarts(pattern) for pattern in _GROUPS.values()]
+_GROUP_PATTERNS = {name: Chem.MolFromSmarts(pattern) for name, pattern in _GROUPS.items()}
 _DONOR_PATTERNS = [Chem.MolFromSmarts(pattern) for pattern in _DONORS.values()]
 _PAIRS = np.triu_indices(len(_DONORS))
+_OF_KIND = np.eye(len(_DONORS))
+_OCCURRENCES = np.arange(8)
 _BONDS_APART = np.arange(2, 7)[:, None, None]
 _ANY_ATOM = {number: Chem.MolFromSmarts(f"[#{number}]") for number in (6, 7, 8, 16, 15)}
 _RARE_ATOM = Chem.MolFromSmarts("[!#6;!#7;!#8;!#16;!#15]")
@@ -69,8 +71,8 @@ _FINGERPRINTS = (
 )
 
 BLOCKS = {
-    "size": "heavy_atoms parent_mass surface_area rotatable_bonds rings aromatic_rings".split(),
-    "polarity": "logp logp_per_atom refractivity_per_atom polar_area polar_area_per_atom donors acceptors sp3".split(),
+    "size": "heavy_atoms parent_mass surface_area rings aromatic_rings".split(),
+    "polarity": "grease grease_per_atom area_per_atom polar_area polar_area_per_atom donors acceptors sp3".split(),
     "elements": [*(f"atoms_{symbol}" for symbol in "CNOSP"), *(f"share_{symbol}" for symbol in "CNOS")],
     "ions": "charge organic alkali chloride bromide iodide heavy_metal rare_earth heaviest heaviest_partner".split(),
     "groups": list(_GROUPS),
@@ -111,19 +113,19 @@ def _chelation(mol: Chem.Mol) -> np.ndarray:
     if len(found) < 2:
         return np.zeros(len(BLOCKS["chelation"]))
     kinds, atoms = np.array(found).T
-    of_kind = np.eye(len(_DONORS))[kinds]
+    of_kind = _OF_KIND[kinds]
     pairs = of_kind.T @ (Chem.GetDistanceMatrix(mol)[atoms][:, atoms] == _BONDS_APART) @ of_kind
     return np.concatenate([pairs[:3, _PAIRS[0], _PAIRS[1]].ravel(), pairs.sum((1, 2))])
 
 
 def _bits(mol: Chem.Mol) -> np.ndarray:
     """Each of the first eight occurrences of a fragment sets a bit of its own, so that Tanimoto sees counts."""
+    counts = np.array([generator.GetCountFingerprintAsNumPy(mol) for generator in _FINGERPRINTS]).ravel()
+    present = (counts > 0).nonzero()[0]
+    fragment, occurrence = (counts[present, None] > _OCCURRENCES).nonzero()
+    kind, place = np.divmod(present[fragment], 2048)
     bits = np.zeros((len(_FINGERPRINTS), 2048), bool)
-    for row, generator in zip(bits, _FINGERPRINTS, strict=True):
-        counts = generator.GetCountFingerprintAsNumPy(mol)
-        present = counts.nonzero()[0]
-        fragment, occurrence = (counts[present, None] > np.arange(8)).nonzero()
-        row[(present[fragment] + occurrence * 1237) % 2048] = True
+    bits[kind, (place + occurrence * 1237) % 2048] = True
     bits[:, 0] = True  # A lone ion has no pairs.
     return np.packbits(bits, axis=1).view(np.uint64)
 
@@ -137,18 +139,27 @@ def describe(smiles: str) -> Molecule:
     beside = {atom.GetAtomicNum() for partner in partners for atom in partner.GetAtoms()}
     rare = {mol.GetAtomWithIdx(atom).GetAtomicNum() for (atom,) in mol.GetSubstructMatches(_RARE_ATOM)}
     elements = {number for number, count in common.items() if count} | rare | beside
-    (logp, refractivity), polar_area = descriptors.CalcCrippenDescriptors(mol), descriptors.CalcTPSA(mol)
+    groups = {name: len(mol.GetSubstructMatches(pattern)) for name, pattern in _GROUP_PATTERNS.items()}
+    area, polar_area = descriptors.CalcLabuteASA(mol), descriptors.CalcTPSA(mol)
+    donors = descriptors.CalcNumLipinskiHBD(mol)
+    # A rough log P. Crippen's costs a fifth of a prediction's time, and predicts efficiency no better.
+    grease = 0.3 * (common[6] + common[16]) + 0.5 * groups["halogen"] - polar_area / 50 - donors / 10
     values = [
-        *(size, descriptors._CalcMolWt(mol), descriptors.CalcLabuteASA(mol), descriptors.CalcNumRotatableBonds(mol)),
-        *(descriptors.CalcNumRings(mol), descriptors.CalcNumAromaticRings(mol)),
-        *(logp, logp / size, refractivity / size, polar_area, polar_area / size),
-        *(descriptors.CalcNumLipinskiHBD(mol), descriptors.CalcNumLipinskiHBA(mol), descriptors.CalcFractionCSP3(mol)),
+        *(
+            size,
+            descriptors._CalcMolWt(mol),
+            area,
+            descriptors.CalcNumRings(mol),
+            descriptors.CalcNumAromaticRings(mol),
+        ),
+        *(grease, grease / size, area / size, polar_area, polar_area / size),
+        *(donors, descriptors.CalcNumLipinskiHBA(mol), descriptors.CalcFractionCSP3(mol)),
         *common.values(),
         *(common[number] / size for number in (6, 7, 8, 16)),
         *(Chem.GetFormalCharge(mol), organic, bool(elements & {3, 11, 19}), 17 in beside, 35 in beside, 53 in beside),
         any(21 <= number <= 30 or 39 <= number <= 48 or number >= 57 for number in elements),
         *(any(57 <= number <= 71 for number in elements), max(elements), max(beside, default=0)),
-        *(len(mol.GetSubstructMatches(pattern)) for pattern in _GROUP_PATTERNS),
+        *groups.values(),
     ]
     # Rounded, since sums over atoms differ in their last digits with the order of the atoms.
     numbers = np.concatenate([values, _chelation(mol), descriptors.MQNs_(mol)]).round(5).astype(np.float32)

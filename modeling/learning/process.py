@@ -5,16 +5,23 @@ structure, and each question goes to one. Variances come from a low-rank summary
 """
 
 from collections.abc import Iterator
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import linalg
 
 from modeling.learning.encoding import Points
-from modeling.learning.kernel import Kernel, inverse
+from modeling.learning.kernel import Kernel
 
 EXPERT_ROWS = 3500
 _RANK = 96
+
+
+class Opinion(NamedTuple):
+    means: np.ndarray  # Of each target.
+    medium: np.ndarray  # What the conditions and the dose alone add to them.
+    variance: np.ndarray  # Of the first target.
+    ignorance: np.ndarray  # From 0 where this very test has been made to 1 where the data says nothing of it.
 
 
 class Expert:
@@ -22,15 +29,10 @@ class Expert:
         self.points = points
 
     def fit(self, kernel: Kernel, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Returns what it would predict for each row without that row's family."""
-        covariance = kernel.covariance(self.points, self.points)
+        """Returns the medium's part in each row's targets."""
+        covariance, medium = kernel.covariance(self.points, self.points)
         covariance[np.diag_indices_from(covariance)] += kernel.noise(counts)
-        precision = inverse(covariance)
-        self.solved = precision @ targets
-        held_out, families = targets.copy(), self.points.families
-        for family in np.unique(families):
-            rows = (families == family).nonzero()[0]
-            held_out[rows] -= np.linalg.solve(precision[rows][:, rows], self.solved[rows])
+        self.solved = linalg.cho_solve(linalg.cho_factor(covariance, check_finite=False), targets, check_finite=False)
 
         basis = np.random.default_rng(0).standard_normal((len(targets), min(_RANK, len(targets))), np.float32)
         for _ in range(2):
@@ -39,15 +41,15 @@ class Expert:
         self.directions = np.ascontiguousarray(linalg.solve_triangular(root, basis.T, lower=True).T)
         self.loadings = covariance @ self.directions
         self.unexplained = np.maximum(np.diag(covariance) - (self.loadings**2).sum(1), 0) + kernel.noise_ / 10
-        return held_out
+        return np.asarray(medium @ self.solved)
 
     def predict(self, kernel: Kernel, points: Points) -> np.ndarray:
-        """The means, then the variance left by the data's main directions and its one most telling row."""
-        cross = kernel.covariance(points, self.points)
+        """Means, the medium's part in them, and the variance left by the main directions and the most telling row."""
+        cross, medium = kernel.covariance(points, self.points)
         summary = cross @ self.directions
         best_row = ((cross - summary @ self.loadings.T) ** 2 / self.unexplained).max(1)
-        variance = np.maximum(kernel.weights_.sum() - (summary**2).sum(1) - best_row, 0) + kernel.noise_
-        return np.column_stack([cross @ self.solved, variance])
+        variance = np.maximum(kernel.weights_.sum() - (summary**2).sum(1) - best_row, 0)
+        return np.column_stack([cross @ self.solved, medium @ self.solved, variance])
 
 
 class Fork:
@@ -82,7 +84,7 @@ class Process:
         self.centre_, self.spread_ = targets.mean(0), float(targets[:, 0].std()) + 1.0
         scaled = ((targets - self.centre_) / self.spread_).astype(np.float32)
         self.kernel.fit(points, scaled[:, 0], counts)
-        held_out = np.zeros_like(scaled)
+        medium = np.zeros_like(scaled)
 
         def grow(rows: np.ndarray) -> Fork | Expert:
             if len(rows) > EXPERT_ROWS:
@@ -92,11 +94,11 @@ class Process:
                     return fork
                 rows = rows[np.linspace(0, len(rows) - 1, EXPERT_ROWS).astype(int)]  # All are of one compound.
             expert = Expert(points[rows])
-            held_out[rows] = expert.fit(self.kernel, scaled[rows], counts[rows])
+            medium[rows] = expert.fit(self.kernel, scaled[rows], counts[rows])
             return expert
 
         self.root_ = grow(np.arange(len(points)))
-        self.held_out_ = self.centre_ + self.spread_ * held_out
+        self.medium_ = self.spread_ * medium
         return self
 
     def _route(self, node: Fork | Expert, points: Points, rows: np.ndarray) -> Iterator[tuple[Expert, np.ndarray]]:
@@ -108,9 +110,10 @@ class Process:
             if len(chosen):
                 yield from self._route(branch, points, chosen)
 
-    def predict(self, points: Points) -> tuple[np.ndarray, np.ndarray]:
-        """The mean of each target, and the variance of the first."""
-        answers = np.empty((len(points), len(self.centre_) + 1))
+    def predict(self, points: Points) -> Opinion:
+        answers = np.empty((len(points), 2 * len(self.centre_) + 1))
         for expert, rows in self._route(self.root_, points, np.arange(len(points))):
             answers[rows] = expert.predict(self.kernel, points if len(rows) == len(points) else points[rows])
-        return self.centre_ + self.spread_ * answers[:, :-1], self.spread_**2 * answers[:, -1]
+        (means, medium), left = np.hsplit(self.spread_ * answers[:, :-1], 2), answers[:, -1]
+        variance = self.spread_**2 * (left + self.kernel.noise_)
+        return Opinion(self.centre_ + means, medium, variance, left / self.kernel.weights_.sum())
