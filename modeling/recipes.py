@@ -18,7 +18,7 @@ RECIPES = {  # Those for efficiency go from elaborate to simple.
 MIXTURE = "mixture"
 FOR_EFFICIENCY = [name for name in RECIPES if name != MIXTURE]
 DEFAULT_RECIPE = "blend"
-FORMAT = "1"  # Raise it with any change to modeling.learning that alters features or what a predictor stores.
+FORMAT = "2"  # Raise it with any change to modeling.learning that alters features or what a predictor stores.
 
 
 @cache

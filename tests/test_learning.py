@@ -90,5 +90,5 @@ def test_flat_trees_answer_as_scikit_learn_does():
 
 def test_a_batch_spreads_and_trades_promise_against_doubt():
     smiles = ["CCCCCCCCS", "CCCCCCCCCS", "c1ccc2[nH]nnc2c1", "OCC(O)CO", "NCCO"]
-    efficiency, upper = np.array([70, 69, 62, 55, 56.0]), np.array([95, 94, 90, 60, 99.0])
+    efficiency, upper = np.array([70, 69, 64, 63, 60.0]), np.array([95, 94, 80, 66, 99.0])
     assert choose(smiles, efficiency, upper, np.zeros(5), 3) == [0, 4, 2]

@@ -3,7 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import minimize, nnls
+from scipy.special import expit
 
 from modeling.learning import PROMISING_ABOVE
 from modeling.learning.encoding import symmetrise, unsymmetrise
@@ -30,6 +31,16 @@ def _quantiles(values: np.ndarray, weights: np.ndarray, levels: np.ndarray | flo
     return np.asarray(
         np.interp(levels, (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum(), values[order])
     )
+
+
+def _logistic(margins: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Slope and offset, drawn towards 1 and 0 so that a few rows, even all alike, give no certainty."""
+
+    def loss(line: np.ndarray) -> float:
+        odds = np.polyval(line, margins)
+        return float(weights @ (np.logaddexp(0, odds) - happened * odds) + np.sum((line - [1, 0]) ** 2))
+
+    return np.asarray(minimize(loss, np.array([1.0, 0])).x)
 
 
 class Calibration:
@@ -62,6 +73,7 @@ class Calibration:
         self.shapes_ = np.array(shapes)
         # A few families show too little of the tails, and choosing the shortest interval flatters a little more.
         self.span_ = min(round(len(_LEVELS) * COVERAGE * (1 + 1 / families)), len(_LEVELS) - 1)
+        self.line_ = _logistic((forecast.protection - PROMISING_ABOVE) / scales, efficiency > PROMISING_ABOVE, weights)
         self.known_factor_ = 1.0
         return self
 
@@ -83,10 +95,10 @@ class Calibration:
         position = np.interp(centres, _CENTRES, np.arange(len(_CENTRES)))
         below = np.minimum(position.astype(int), len(_CENTRES) - 2)
         share = (position - below)[:, None]
-        errors = (self.shapes_[below] * (1 - share) + self.shapes_[below + 1] * share) * scales[:, None]
-        errors *= np.where(known, self.known_factor_, 1)[:, None]
-        errors *= np.sqrt(1 + between / (errors.var(1) + 1e-9))[:, None]
-        outcomes = np.minimum(centres[:, None] + errors, 100)
+        shapes = self.shapes_[below] * (1 - share) + self.shapes_[below + 1] * share
+        scales *= np.where(known, self.known_factor_, 1)
+        scales = np.sqrt(scales**2 + between / (shapes.var(1) + 1e-9))
+        outcomes = np.minimum(centres[:, None] + shapes * scales[:, None], 100)
         widths = np.maximum(outcomes[:, self.span_ :], 0) - np.maximum(outcomes[:, : -self.span_], 0)
         widths += 0.3 * (outcomes[:, self.span_ :] - outcomes[:, : -self.span_])
         # A soft choice among the nearly shortest keeps an interval from jumping as the dose changes.
@@ -96,6 +108,9 @@ class Calibration:
         lower, upper = outcomes[rows, start], outcomes[rows, start + self.span_]
         accelerator = (outcomes < 0).mean(1)
         # The figure is the expected protection until acceleration becomes the likely outcome, and then goes below zero.
-        point = np.clip(forecast.protection + accelerator**5 * forecast.acceleration, lower, upper)
-        probabilities = np.clip([(outcomes > PROMISING_ABOVE).mean(1), accelerator], _LEVELS[0], _LEVELS[-1])
+        point = np.clip(forecast.protection + accelerator**8 * forecast.acceleration, lower, upper)
+        # The table of errors is faithful but rough, a logistic curve smooth but stiff.
+        smooth = expit(np.polyval(self.line_, (forecast.protection - PROMISING_ABOVE) / scales))
+        promising = ((outcomes > PROMISING_ABOVE).mean(1) + smooth) / 2
+        probabilities = np.clip([promising, accelerator], _LEVELS[0], _LEVELS[-1])
         return Estimates(unsymmetrise(point), unsymmetrise(lower), unsymmetrise(upper), *probabilities)
