@@ -1,22 +1,23 @@
 """Inserting many rows without building a model object for each."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from django.db import connections, models
 
 
 def insert(model: type[models.Model], rows: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> None:
-    """`rows` and `shared` hold values by field name: plain text and numbers, UUIDs, times and related records."""
+    """`rows`, and `shared` above them, hold values by field name: text, numbers, UUIDs, times and related records."""
     connection = connections["default"]
 
     def column(field: Any) -> list[Any]:
-        if field.name not in rows[0]:
+        if field.name in shared or field.name not in rows[0]:
             value = shared.get(field.name, field.get_default())
             return [field.get_db_prep_save(getattr(value, "pk", value), connection)] * len(rows)
-        values = [row[field.name] for row in rows]
+        values = list(map(itemgetter(field.name), rows))
         if field.is_relation:
-            return [value and value.pk for value in values]
+            return [value and value.id for value in values]
         return (
             [field.get_db_prep_save(v, connection) for v in values] if isinstance(field, models.UUIDField) else values
         )

@@ -16,7 +16,7 @@ from datasets.chemistry.structures import read_structure
 from datasets.chemistry.units import read_dose
 from datasets.inhibitors import find_inhibitor, inhibitor_drawn_as
 from datasets.models import Alloy, Flag, Source, Substance, Technique
-from datasets.rows import Cells
+from datasets.rows import Cells, Memory
 
 DOUBTS_OF_NAME = ("erratum", "wrong-structure")  # A row with such a flag teaches no name.
 IDENTITIES: dict[Any, tuple[str, ...]] = {
@@ -25,6 +25,7 @@ IDENTITIES: dict[Any, tuple[str, ...]] = {
     Alloy: ("designation", "metal"),
     Technique: ("name",),
 }
+_KINDS = tuple(Substance.Kind.values)
 _WITHOUT_STRUCTURE = ("extract", "polymer", "mixture", "unknown")
 
 
@@ -57,6 +58,7 @@ class Catalogue:
 
     def __init__(self, user: visibility.Viewer) -> None:
         self.user = user
+        self.memory = Memory()
         self.substances: dict[str, Substance] = {}
         self.sources: dict[str, Source] = {}
         self.completed: dict[str, Source] = {}  # Sources whose gaps the rows have filled, to be saved with them.
@@ -185,7 +187,7 @@ class Catalogue:
         return by_cas or by_name or ""
 
     def substance(self, row: Cells, source: Source | None, dataset: str) -> Substance | None:
-        kind, name = row.choice("kind", tuple(Substance.Kind.values)), row["name"] or row["cas"]
+        kind, name = row.choice("kind", _KINDS), row["name"] or row["cas"]
         if (smiles := self.smiles(row, source)) and (smiles, kind) in self._drawn:
             return self._drawn[smiles, kind]
         draft = Substance(kind=kind)

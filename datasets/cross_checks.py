@@ -1,19 +1,22 @@
 """Doubts that show only when a row is set beside the others."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from datasets.checks import Doubt
 from datasets.chemistry.names import is_code
 from datasets.chemistry.numbers import last_place
 from datasets.models import Flag, Measurement, State
+from datasets.tables.writing import batches
 
 _DISAGREEMENT_POINTS = 40
-_FIELDS = """pk efficiency concentration_mol_l concentration_mg_l concentration substance__family alloy ph_category
-    synergist_smiles synergist ph temperature_c exposure_h solutes technique source dataset imported""".split()
+_STANDING = {State.APPROVED.value, State.PENDING.value}
+_FIELDS = """efficiency concentration_mol_l concentration_mg_l concentration substance__family alloy ph_category
+    synergist_smiles synergist ph temperature_c exposure_h solutes technique source dataset import_id""".split()
 
 
 def _same_test(row: Any) -> tuple[Any, ...]:
@@ -39,49 +42,73 @@ def _compatible(one: Any, other: Any) -> bool:
     )
 
 
+def _same_result(one: Any, other: Any) -> bool:
+    return (
+        abs(one.efficiency - other.efficiency) <= max(last_place(one.efficiency), last_place(other.efficiency)) / 2
+        and (one.technique == other.technique or not (one.technique and other.technique))
+        and _compatible(one, other)
+    )
+
+
 def _beside(row: Any, others: list[Any]) -> Iterator[Doubt]:
-    others = [other for other in others if other.pk != row.pk and _compatible(row, other)]
+    # Equal rows of one file are repeats, and those of two datasets are counted once anyway.
     for other in others:
-        # Equal rows of one file are repeats, and those of two datasets are counted once anyway.
-        apart = other.dataset == row.dataset and (other.imported != row.imported or not row.imported)
-        close = (
-            abs(other.efficiency - row.efficiency) <= max(last_place(other.efficiency), last_place(row.efficiency)) / 2
-        )
-        if apart and close and (other.technique == row.technique or not (other.technique and row.technique)):
+        if (
+            (other.import_id != row.import_id or not row.import_id)
+            and other.dataset == row.dataset
+            and other.pk != row.pk
+            and _same_result(row, other)
+        ):
             yield Doubt("duplicate", f"Measurement {other.pk} of this dataset has the same test and result.")
             break
-    elsewhere = [other for other in others if other.source and row.source and other.source != row.source]
-    gaps = [
-        (abs(max(other.efficiency, -50) - max(row.efficiency, -50)), other.pk, other.efficiency) for other in elsewhere
-    ]
-    if gaps and min(gaps)[0] > _DISAGREEMENT_POINTS:
+    gaps = []
+    for other in others if row.source else ():
+        if other.source not in (None, row.source) and _compatible(row, other):
+            if (gap := abs(max(other.efficiency, -50) - max(row.efficiency, -50))) <= _DISAGREEMENT_POINTS:
+                return
+            gaps.append((gap, other.pk, other.efficiency))
+    if gaps:
         _, pk, efficiency = min(gaps)
         yield Doubt("disagreement", f"Another source found {efficiency:g} % under like conditions (measurement {pk}).")
 
 
-def _doubts(rows: QuerySet[Measurement]) -> Iterator[tuple[int, Doubt]]:
-    standing = Measurement.with_staged.filter(
-        Q(state__in=[State.APPROVED, State.PENDING]) | Q(pk__in=rows.values("pk"))
-    ).order_by()
-    own, tests = set(rows.values_list("pk", flat=True)), defaultdict(list)
-    for row in standing.filter(substance__family__in=rows.values("substance__family")).values_list(
-        *_FIELDS, named=True
-    ):
+def _standing(own: Container[int], fields: list[str], **among: list[str]) -> Iterator[Any]:
+    """Lists stand in for subqueries, which PostgreSQL runs once for each row of an import that it has not yet sized."""
+    rows = Measurement.with_staged.filter(**among).order_by().annotate(import_id=Cast("imported", TextField()))
+    return (
+        row for row in rows.values_list("pk", "state", *fields, named=True) if row.state in _STANDING or row.pk in own
+    )
+
+
+def _repeated_tests(families: list[str], own: Container[int]) -> Iterator[tuple[int, Doubt]]:
+    tests = defaultdict(list)
+    for row in _standing(own, _FIELDS, substance__family__in=families):
         tests[_same_test(row)].append(row)
     for group in tests.values():
         if len(group) > 1:
             # A few dozen rows of one test say all there is to say, and spare a comparison of each with each.
-            others = sorted(group, key=lambda row: row.pk in own)[:30]
+            others = sorted(group, key=lambda row: (row.pk in own, row.pk))[:30]
             yield from ((row.pk, doubt) for row in group if row.pk in own for doubt in _beside(row, others))
-    named = standing.exclude(name_key="").exclude(substance__smiles="").filter(name_key__in=rows.values("name_key"))
-    families = defaultdict(set)
-    for key, family in named.values_list("name_key", "substance__family").distinct():
-        families[key].add(family)
-    for pk, key, name in rows.exclude(name_key="").values_list("pk", "name_key", "name"):
-        if len(families[key]) > 1 and not is_code(name):
-            yield pk, Doubt("two-structures", f"This name has been given {len(families[key])} different structures.")
+
+
+def _reused_names(keys: list[str], own: Container[int]) -> Iterator[tuple[int, Doubt]]:
+    fields = ["name", "name_key", "substance__family", "substance__smiles"]
+    rows, families = list(_standing(own, fields, name_key__in=keys)), defaultdict(set)
+    for row in rows:
+        if row.substance__smiles:
+            families[row.name_key].add(row.substance__family)
+    for row in rows:
+        if (count := len(families[row.name_key])) > 1 and row.pk in own and not is_code(row.name):
+            yield row.pk, Doubt("two-structures", f"This name has been given {count} different structures.")
 
 
 def cross_check(rows: QuerySet[Measurement]) -> list[Flag]:
     """Unsaved flags for these rows."""
-    return [doubt.flag(pk) for pk, doubt in _doubts(rows)]
+    found = list(rows.order_by().values_list("pk", "substance__family", "name_key"))
+    own, families, keys = ({row[place] for row in found} for place in range(3))
+    return [
+        doubt.flag(pk)
+        for check, values in ((_repeated_tests, families), (_reused_names, keys - {""}))
+        for batch in batches(sorted(values), 200)
+        for pk, doubt in check(batch, own)
+    ]

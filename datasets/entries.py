@@ -8,9 +8,19 @@ from datasets.chemistry.electrolytes import NEAR_NEUTRAL, read_electrolyte
 from datasets.chemistry.names import name_key, read_cas
 from datasets.chemistry.numbers import show
 from datasets.models import Substance
-from datasets.rows import Cells, read_concentration, read_conditions, read_descriptors, read_result
+from datasets.rows import (
+    DOSE,
+    RESULT,
+    SETTING,
+    Cells,
+    read_concentration,
+    read_conditions,
+    read_descriptors,
+    read_result,
+)
 
 Entry = dict[str, Any]
+_IDENTITY = "name smiles cas kind doi reference year journal paper".split()
 _DISTINGUISHING = [
     "synergist",
     "synergist_smiles",
@@ -43,37 +53,47 @@ def fingerprint(entry: Entry) -> int:
         entry["alloy"].designation,
         entry["technique"] and entry["technique"].name,
         entry["source"] and entry["source"].key,
-        *(entry[field] for field in _DISTINGUISHING),
+        *map(entry.__getitem__, _DISTINGUISHING),
     ]
     return int.from_bytes(hashlib.blake2b(repr(values).encode(), digest_size=8).digest(), signed=True)
 
 
-def read_entry(row: Cells, catalogue: Catalogue, dataset: str, substance: Substance | None = None) -> Entry | None:
-    """A measurement's fields, or None with the reasons in `row.errors`."""
+def _identity(row: Cells, catalogue: Catalogue, dataset: str, substance: Substance | None) -> Entry:
     source = catalogue.source(row)
-    substance = substance or catalogue.substance(row, source, dataset)
-    alloy, temper = catalogue.alloy(row)
-    if not row["alloy"] and not row["metal"]:
-        row.refuse("alloy", "The alloy is missing. Give an alloy, such as mild steel, or at least its metal.")
-    origin = row["first_dataset"] or row["dataset"]
-    entry = {
-        "substance": substance,
+    return {
+        "substance": substance or catalogue.substance(row, source, dataset),
+        "source": source,
         "name": row["name"],
         "name_key": name_key(row["name"]),
         "cas": row.read("cas", read_cas) or "",
-        "alloy": alloy,
-        "temper": temper,
-        "technique": catalogue.technique(row),
-        "source": source,
+    }
+
+
+def read_setting(row: Cells, catalogue: Catalogue) -> Entry:
+    """Everything about a test but the inhibitor and its dose."""
+    alloy, temper = catalogue.alloy(row)
+    terms = {"alloy": alloy, "temper": temper, "technique": catalogue.technique(row)}
+    return terms | catalogue.synergists(row) | read_conditions(row)
+
+
+def read_entry(row: Cells, catalogue: Catalogue, dataset: str, substance: Substance | None = None) -> Entry | None:
+    """A measurement's fields, or None with the reasons in `row.errors`."""
+    read = catalogue.memory.read
+    identity = read(row, _IDENTITY, _identity, catalogue, dataset, substance)
+    if not row["alloy"] and not row["metal"]:
+        row.refuse("alloy", "The alloy is missing. Give an alloy, such as mild steel, or at least its metal.")
+    origin, descriptors = row["first_dataset"] or row["dataset"], row.read("descriptors", read_descriptors)
+    entry = {
+        **read(row, SETTING, read_setting, catalogue),
+        **identity,
+        **read(row, DOSE, read_concentration, identity["substance"] and identity["substance"].molar_mass),
+        **read(row, RESULT, read_result),
         "locator": row["locator"],
         "notes": row["notes"],
-        "descriptors": "; ".join(
-            f"{name}: {show(value)}" for name, value in row.read("descriptors", read_descriptors) or ()
-        ),
+        "descriptors": "; ".join(f"{name}: {show(value)}" for name, value in descriptors) if descriptors else "",
         "first_dataset": origin if origin != dataset else "",
-        **read_concentration(row, substance.molar_mass if substance else None),
-        **catalogue.synergists(row),
-        **read_conditions(row),
-        **read_result(row),
     }
-    return None if row.errors else entry | {"fingerprint": fingerprint(entry)}
+    if row.errors:
+        return None
+    entry["fingerprint"] = fingerprint(entry)
+    return entry

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
+from datasets import scanning
 from datasets.chemistry.efficiency import symmetrised
 from datasets.models import Alloy, Dataset, Flag, Measurement, Technique
 
@@ -27,14 +28,14 @@ def facet_counts(
     }
     labels = {name: dict(labels.get(name, ())) for name in names}
     counts: dict[str, Counter[str]] = {name: Counter() for name in names}
-    for *keys, count in rows.order_by().values_list(*columns).annotate(rows=Count("*")):
+    for *keys, count in scanning.tally(rows, columns):
         stored = dict(zip(columns, keys, strict=True))
         values = {name: labels[name].get(key := stored[_COLUMN.get(name, name)], key) or "" for name in names}
         missed = {name for name in names if chosen.get(name) and values[name] not in chosen[name]}
         for name in names:
             if missed <= {name}:
                 counts[name][values[name]] += count
-    return {name: dict(found.most_common()) for name, found in counts.items()}
+    return {name: dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0]))) for name, found in counts.items()}
 
 
 class Standing(NamedTuple):
@@ -47,23 +48,34 @@ class Standing(NamedTuple):
     sources: int
 
 
-def ranking(rows: QuerySet[Measurement]) -> list[Standing]:
+class Standings:
+    """As much of a list as a paginator needs."""
+
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, page: slice) -> list[Standing]:
+        return list(map(Standing._make, self.table.iloc[page].itertuples(name=None)))
+
+
+def ranking(rows: QuerySet[Measurement]) -> Standings:
     """By median efficiency, drawn towards that of all the rows where few tests and sources stand behind it.
 
     Rows under a grave flag are left out, and a result that several datasets hold counts once.
     """
-    import pandas as pd
-
-    doubted = Flag.objects.filter(grave=True, settled_at=None).values("measurement")
-    fields = ["substance", "efficiency", "dataset", "source"]
-    if not (found := list(rows.exclude(pk__in=doubted).order_by().values_list(*fields))):
-        return []
-    table = pd.DataFrame(found, columns=fields)
-    table["result"] = table["efficiency"].round()
-    table["repeat"] = table.groupby(["substance", "result", "dataset"], sort=False).cumcount()
-    once = table.drop_duplicates(["substance", "result", "repeat"])
+    doubted = Flag.objects.filter(grave=True, settled_at=None).values_list("measurement", flat=True)
+    table = scanning.values(rows, ["id", "substance", "efficiency", "dataset", "source"])
+    table = table[~table["id"].isin(list(doubted))]
+    # One number for a substance and its rounded result, since grouping by several columns is slow.
+    results = table["substance"] * 2**21 + table["efficiency"].round().astype("int64")
+    repeats = results.groupby([results, table["dataset"]], sort=False).cumcount()
+    once = table[~(results.factorize()[0] * len(table) + repeats).duplicated()]
     of = once.groupby("substance")["efficiency"].agg(["median", "min", "max", "size"])
     of["sources"] = table.groupby("substance")["source"].nunique()
-    weight, prior = of["size"] ** 0.5 + (of["sources"] - 1).clip(lower=0), symmetrised(of["median"].median())
-    of.insert(0, "score", (weight * of["median"].map(symmetrised) + _PRIOR_WEIGHT * prior) / (weight + _PRIOR_WEIGHT))
-    return list(map(Standing._make, of.sort_values("score", ascending=False, kind="stable").itertuples(name=None)))
+    weight, medians = of["size"] ** 0.5 + (of["sources"] - 1).clip(lower=0), of["median"].map(symmetrised)
+    prior = symmetrised(of["median"].median())
+    of.insert(0, "score", (weight * medians + _PRIOR_WEIGHT * prior) / (weight + _PRIOR_WEIGHT))
+    return Standings(of.sort_values("score", ascending=False, kind="stable"))

@@ -27,6 +27,7 @@ from jobs.models import Job
 from jobs.running import JobFailed, LeaseLost, Run
 
 _MANY_ROWS = 1000
+_ROWS_A_WRITE = 10_000  # A third of a second of SQLite's one write lock.
 
 
 def printable_name(file_name: str) -> str:
@@ -89,8 +90,6 @@ def run_import(run: Run, import_id: str, dry_run: bool) -> None:
         return
     try:
         _stage(run, record, plan)
-        if len(plan.new) >= _MANY_ROWS:  # Taking the tables for small, PostgreSQL would compare each row with each.
-            bulk.refresh_statistics()
         _publish(run, record, plan)
     except LeaseLost:
         raise
@@ -104,7 +103,8 @@ def run_import(run: Run, import_id: str, dry_run: bool) -> None:
 def _discard_unpublished(run: Run) -> None:
     """What an import that failed or was killed left behind."""
     with run.writing():
-        staged = Measurement.with_staged.filter(state=None)
+        drafts = Import.objects.filter(state=Import.State.DRAFT)
+        staged = Measurement.with_staged.filter(state=None, imported__in=drafts)
         Flag.objects.filter(measurement__in=staged).delete()
         staged._raw_delete(staged.db)
         for model in IDENTITIES:
@@ -141,14 +141,16 @@ def _stage(run: Run, record: Import, plan: Plan) -> None:
     if plan.new and not record.dataset:
         record.dataset, _ = Dataset.objects.get_or_create(slug=slug, defaults={"name": slug} | plan.options.about)
     _store_references(run, record, plan.new)
-    shared = {"dataset": record.dataset, "imported": record, "entered_by": user}
+    shared = {"dataset": record.dataset, "imported": record, "entered_by": user, "state": None}
     if plan.options.approve:
         shared |= {"reviewed_by": run.job.created_by, "reviewed_at": timezone.now()}  # type: ignore[dict-item]
-    for number, batch in enumerate(batches(plan.new)):
-        run.progress(0.5 + 0.45 * number * 2000 / len(plan.new), "Writing rows")
+    for number, batch in enumerate(batches(plan.new, _ROWS_A_WRITE)):
+        run.progress(0.5 + 0.45 * number * _ROWS_A_WRITE / len(plan.new), "Writing rows")
+        for row in batch:
+            row.entry["import_row"] = row.number
         doubted = {row.entry["uuid"]: row.doubts for row in batch if row.doubts}
         with run.writing():
-            bulk.insert(Measurement, [row.entry | {"import_row": row.number, "state": None} for row in batch], shared)
+            bulk.insert(Measurement, [row.entry for row in batch], shared)
             Flag.objects.bulk_create(
                 doubt.flag(pk)
                 for pk, row_id in Measurement.with_staged.filter(uuid__in=doubted).values_list("pk", "uuid")

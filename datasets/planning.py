@@ -23,6 +23,7 @@ LAYOUTS = ("auto", "rows", "columns")
 PREVIEW_ROWS = 100
 _NAMESPACE = uuid.UUID("6f0b0c5e-3d0a-4c58-9a53-0c6d1f4b7e21")
 _RESULTS = ("efficiency", "inhibition_power_db", "symmetrised_efficiency", "inhibited_reading")
+_KEPT_STATES = {State.REJECTED.value, State.WITHDRAWN.value}
 _PREVIEWED = (
     "concentration_mol_l concentration_mg_l electrolyte ph ph_category temperature_c exposure_h efficiency".split()
 )
@@ -106,7 +107,7 @@ class Plan:
 
     def _cells(self, row: Row) -> Cells:
         """With the columns that a registry entry builds from others, by a template and a list of rewrites."""
-        cells = row.cells.copy()
+        cells = row.cells.copy() if self.options.derive else row.cells
         for column, rule in self.options.derive.items():
             text = rule["template"].format_map(dict(zip(self.table.headers, row.raw, strict=True)))
             text = text.casefold() if rule.get("fold") else text
@@ -138,7 +139,7 @@ class Plan:
                 ]
                 continue
             entry["uuid"] = cells.read("id", _read_id)
-            entry["state"] = state if state in (State.REJECTED, State.WITHDRAWN) else None
+            entry["state"] = state if state in _KEPT_STATES else None
             doubts = [*doubts_about(entry), *self._errata(row.number, cells), *read_doubts(cells["flags"])]
             yield (valid := NewRow(row.number, entry, doubts))
             if count < PREVIEW_ROWS:
@@ -172,7 +173,7 @@ class Plan:
                 self.duplicates.append(row.number)
             else:
                 new_id = own_id or uuid.uuid5(_NAMESPACE, f"{self.options.dataset} {fingerprint} {seen[fingerprint]}")
-                while new_id in spent:
+                while spent and new_id in spent:
                     new_id = uuid.uuid5(new_id, "again")
                 row.entry["uuid"] = new_id
                 fresh.append(row)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -15,6 +15,12 @@ from datasets.columns import COLUMNS
 T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ufffe\uffff]")
 _MULTILINE = ("notes", "flags")
+_LENGTHS = {name: column.length for name, column in COLUMNS.items() if column.entered}
+DOSE = ("concentration", "concentration_mol_l", "concentration_mg_l")
+SETTING = """metal alloy alloy_group temper technique synergist synergist_smiles synergist_concentration electrolyte
+    salt_mol_l ph ph_category ph_origin temperature temperature_c exposure exposure_h""".split()
+RESULT = """efficiency efficiency_origin efficiency_qualifier efficiency_spread replicates inhibition_power_db
+    symmetrised_efficiency blank_reading inhibited_reading reading_kind reading_unit""".split()
 
 
 @lru_cache(maxsize=65536)
@@ -31,9 +37,9 @@ class Cells:
         self.errors = dict(errors or {})
         self.cells = {}
         for name, text in cells.items():
-            if (column := COLUMNS.get(name)) and column.entered:
-                if len(text) > column.length:
-                    self.refuse(name, f"This is longer than the limit of {column.length} characters.")
+            if text and (limit := _LENGTHS.get(name)):
+                if len(text) > limit:
+                    self.refuse(name, f"This is longer than the limit of {limit} characters.")
                 elif text := _clean(text, name in _MULTILINE):
                     self.cells[name] = text
 
@@ -76,6 +82,25 @@ class Cells:
         if abs(known - given) > max(last_place(given) / 2, slack, abs(known) * 1e-9):
             self.refuse(column, f"{show(given)} contradicts the rest of the row, which gives {known:.6g}. Keep one.")
         return known
+
+
+class Memory:
+    """Most rows repeat the substance, medium or dose of an earlier one, so each such part of a row is read once."""
+
+    def __init__(self) -> None:
+        self._parts: dict[tuple[Any, ...], tuple[Any, dict[str, str]]] = {}
+
+    def read(self, row: Cells, columns: Sequence[str], reader: Callable[..., T], *args: Hashable) -> T:
+        """The reader is shown these columns alone, so that what it gives can depend on no other."""
+        key = (reader, args, *map(row.cells.get, columns))
+        if (known := self._parts.get(key)) is None:
+            if len(self._parts) > 100_000:
+                self._parts.clear()
+            part = Cells({column: row[column] for column in columns})
+            known = self._parts[key] = reader(part, *args), part.errors
+        for column, message in known[1].items():
+            row.refuse(column, message)
+        return known[0]  # type: ignore[no-any-return]
 
 
 def _measured(row: Cells, name: str, column: str, unit: str, reader: Callable[[str], float | None]) -> dict[str, Any]:
@@ -130,7 +155,7 @@ def read_concentration(row: Cells, molar_mass: float | None) -> dict[str, Any]:
     row.in_unit("concentration_mol_l", "mol/L")
     row.in_unit("concentration_mg_l", "mg/L")
     text, mol_l, mg_l = "", None, None
-    for column in ("concentration", "concentration_mol_l", "concentration_mg_l"):
+    for column in DOSE:
         if row[column]:
             given: Dose = row.read(column, read_dose, molar_mass) or Dose()
             # Compare in the unit that was written, whose digits show how it was rounded.

@@ -39,18 +39,16 @@ def datasets(user: Viewer) -> QuerySet[Dataset]:
 
 def approved(user: Viewer) -> QuerySet[Measurement]:
     rows = Measurement.objects.filter(state=State.APPROVED)
-    return rows if is_signed_in(user) else rows.filter(dataset__in=datasets(user))
+    return rows if is_signed_in(user) else rows.filter(_readable(user))
 
 
 def _readable(user: Viewer) -> Q:
     """Approved rows, and rows in any other state for their author and for curators."""
     if is_curator(user):
         return Q()
-    return (
-        Q(state=State.APPROVED) | Q(entered_by=user)
-        if is_signed_in(user)
-        else Q(state=State.APPROVED, dataset__in=datasets(user))
-    )
+    if is_signed_in(user):
+        return Q(state=State.APPROVED) | Q(entered_by=user)
+    return Q(state=State.APPROVED, dataset__in=list(datasets(user).values_list("pk", flat=True)))
 
 
 def measurements(user: Viewer) -> QuerySet[Measurement]:

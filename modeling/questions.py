@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
 
 from datasets.catalogue import Catalogue
 from datasets.chemistry import InputError
 from datasets.chemistry.names import is_cas
 from datasets.chemistry.structures import molar_mass, read_smiles
 from datasets.columns import COLUMNS
-from datasets.rows import Cells, read_concentration, read_conditions, read_descriptors
+from datasets.entries import read_setting
+from datasets.rows import DOSE, SETTING, Cells, read_concentration, read_descriptors
 from datasets.tables.headers import recognise
 from datasets.tables.table import Table, descriptor_name
 from modeling.cases import conditions_of
-from modeling.learning import Case
+from modeling.learning import Case, Conditions
 
 INPUTS = """
     name smiles cas metal alloy temper electrolyte salt_mol_l ph ph_category concentration concentration_mol_l
@@ -74,8 +74,8 @@ def questions_of(table: Table) -> Iterator[Question]:
     return (Question(row.cells, row.errors, {header: row.raw[place] for place, header in unused}) for row in table)
 
 
-def _dose_mol_l(row: Cells, smiles: str) -> float | None:
-    dose = read_concentration(row, None)
+def _dose_mol_l(row: Cells, smiles: str, catalogue: Catalogue) -> float | None:
+    dose = catalogue.memory.read(row, DOSE, read_concentration, None)
     if dose["concentration_mg_l"] and smiles:  # Only a dose by mass is worth reading the structure for.
         try:
             dose = read_concentration(row, molar_mass(read_smiles(smiles)))
@@ -85,6 +85,15 @@ def _dose_mol_l(row: Cells, smiles: str) -> float | None:
     return mol_l
 
 
+def _conditions(row: Cells, catalogue: Catalogue) -> Conditions:
+    values = read_setting(row, catalogue)
+    alloy, technique = values["alloy"], values["technique"]
+    values |= {"metal": "", "alloy": "", "alloy_group": "", "technique": technique.name if technique else ""}
+    if alloy:
+        values |= {"metal": alloy.metal, "alloy": alloy.designation, "alloy_group": alloy.group}
+    return conditions_of(values)
+
+
 def read_question(row: Cells, catalogue: Catalogue) -> Case | str:
     """The case, or what is wrong with the row."""
     smiles = catalogue.smiles(row)
@@ -92,13 +101,9 @@ def read_question(row: Cells, catalogue: Catalogue) -> Case | str:
         row.refuse("name" if row["name"] else "cas", f"No structure is known for “{given}”. Give its SMILES.")
     elif not smiles:
         row.refuse("smiles", "The SMILES is empty. Give a structure, a known name or a CAS number.")
-    alloy, technique = catalogue.alloy(row)[0], catalogue.technique(row)
-    values: dict[str, Any] = read_conditions(row) | catalogue.synergists(row)
-    values |= {"metal": "", "alloy": "", "alloy_group": "", "technique": technique.name if technique else ""}
-    if alloy:
-        values |= {"metal": alloy.metal, "alloy": alloy.designation, "alloy_group": alloy.group}
-    dose = _dose_mol_l(row, smiles)
+    conditions = catalogue.memory.read(row, SETTING, _conditions, catalogue)
+    dose = _dose_mol_l(row, smiles, catalogue)
     descriptors = row.read("descriptors", read_descriptors) or ()
     if row.errors:
         return " ".join(f"{column}: {text}" if column else text for column, text in row.errors.items())
-    return Case(smiles, dose, conditions_of(values), descriptors=descriptors)
+    return Case(smiles, dose, conditions, descriptors=descriptors)

@@ -95,7 +95,7 @@ class StructureFilter(filters.FilterSet):
 class MeasurementFilter(StructureFilter):
     base_filters: dict[str, Any]
     substance_field = "substance"
-    dataset = AnyOf("dataset__slug")
+    dataset = AnyOf(method="by_dataset")
     state = AnyOf(read=_one_of(*State.values), help_text="Only approved rows are listed unless you ask for others.")
     metal = AnyOf(read=read_metal, method="by_metal")
     alloy = AnyOf(method="by_alloy", help_text="Any known spelling. A temper (AA2024-T3) narrows it.")
@@ -138,6 +138,9 @@ class MeasurementFilter(StructureFilter):
         if not self.form.cleaned_data["state"] and getattr(view, "action", "list") in ("list", "export", "facets"):
             queryset = queryset.filter(state=State.APPROVED)
         return super().filter_queryset(queryset)
+
+    def by_dataset(self, rows: QuerySet, name: str, slugs: list[str]) -> QuerySet:
+        return rows.filter(dataset__in=list(Dataset.objects.filter(slug__in=slugs).values_list("pk", flat=True)))
 
     def by_metal(self, rows: QuerySet, name: str, metals: list[str]) -> QuerySet:
         return rows.filter(alloy__in=list(Alloy.objects.filter(metal__in=metals).values_list("pk", flat=True)))

@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from datasets import crossref, exploring, exporting, review, visibility
+from datasets import crossref, exploring, exporting, review, scanning, visibility
 from datasets.api.cells import (
     checked,
     download,
@@ -80,7 +80,7 @@ class MeasurementViewSet(WithHistory):
         return visibility.measurements(self.request.user)
 
     def list(self, request: Request) -> Response:
-        pks = self.paginate_queryset(self.filter_queryset(self.get_queryset()).values_list("pk", flat=True))
+        pks = self.paginate_queryset(scanning.ids(self.filter_queryset(self.get_queryset())))
         return self.get_paginated_response(shown(list(pks or ())))
 
     @extend_schema(responses=MeasurementSerializer(many=True))

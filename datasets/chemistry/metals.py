@@ -44,6 +44,7 @@ class AlloyName(NamedTuple):
     group: str = ""
 
 
+@lru_cache(maxsize=4096)
 def alloy_key(designation: str) -> str:
     return re.sub(r"[\s_-]", "", plain(designation).casefold()).replace(",", ".")
 

@@ -59,6 +59,7 @@ def show(value: float) -> str:
     return f"{value:.12g}"
 
 
+@lru_cache(maxsize=65536)
 def last_place(value: float) -> float:
     """The size of the last digit that is not a trailing zero: 0.001 for 0.002, and 1 for both 21 and 20."""
     return 10.0 ** min(0, int(Decimal(show(value)).normalize().as_tuple().exponent))

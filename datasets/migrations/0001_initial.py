@@ -1219,6 +1219,7 @@ class Migration(migrations.Migration):
                     "source",
                 ],
                 name="measurement_filters",
+                condition=models.Q(("state__isnull", False)),
             ),
         ),
         migrations.AddIndex(
@@ -1237,6 +1238,7 @@ class Migration(migrations.Migration):
                     "exposure_h",
                 ],
                 name="measurement_efficiency",
+                condition=models.Q(("state__isnull", False)),
             ),
         ),
         migrations.AddConstraint(

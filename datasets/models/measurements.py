@@ -11,6 +11,7 @@ from datasets.models.provenance import Dataset, Import, Source
 from datasets.models.substances import Substance
 from datasets.models.vocabulary import Alloy, Technique
 
+_PUBLISHED = Q(state__isnull=False)
 _FILTERED = "state alloy ph_category technique dataset ph concentration_mol_l temperature_c exposure_h".split()
 
 
@@ -43,7 +44,7 @@ class PublishedManager(models.Manager["Measurement"]):
     """Rows of an unfinished import have no state yet, and exist for no one."""
 
     def get_queryset(self) -> models.QuerySet["Measurement"]:
-        return super().get_queryset().filter(state__isnull=False)
+        return super().get_queryset().filter(_PUBLISHED)
 
 
 class Measurement(Conditions):
@@ -108,8 +109,12 @@ class Measurement(Conditions):
         permissions = [("review_measurement", "Can approve, reject and withdraw measurements")]
         indexes = [
             # Each holds all that the usual filters, facets and rankings read, so that they never touch the wide rows.
-            models.Index(name="measurement_filters", fields=[*_FILTERED, "efficiency", "substance", "source"]),
-            models.Index(name="measurement_efficiency", fields=["efficiency", *_FILTERED]),
+            models.Index(
+                name="measurement_filters",
+                fields=[*_FILTERED, "efficiency", "substance", "source"],
+                condition=_PUBLISHED,
+            ),
+            models.Index(name="measurement_efficiency", fields=["efficiency", *_FILTERED], condition=_PUBLISHED),
         ]
         constraints = [
             models.CheckConstraint(

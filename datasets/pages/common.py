@@ -7,14 +7,12 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from datasets import exporting, visibility
+from datasets import exporting, scanning, visibility
 from datasets.models import Alloy, Measurement, Substance, Technique
 
 
 def table_page(request: HttpRequest, rows: QuerySet[Measurement], size: int = 25) -> dict[str, Any]:
-    page = Paginator(rows.order_by(*rows.query.order_by, "pk").values_list("pk", flat=True), size).get_page(
-        request.GET.get("page")
-    )
+    page = Paginator(scanning.ids(rows.order_by(*rows.query.order_by, "pk")), size).get_page(request.GET.get("page"))
     found = exporting.records_by_pk(list(page), "substance", "source")
     return {"page": page, "rows": label_rows(request, found)}
 

@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
-from datasets import exploring, visibility
+from datasets import exploring, scanning, visibility
 from datasets.api.filters import MeasurementFilter
 from datasets.chemistry.metals import alloy_key, find_metal, read_alloy
 from datasets.models import Alloy, Measurement
@@ -70,7 +70,8 @@ def _left_out(request: HttpRequest, query: QueryDict) -> list[tuple[str, int]]:
     counts = []
     for name, (label, unknown) in lacking.items():
         if keys := query.keys() & {name, f"{name}_min", f"{name}_max"}:
-            counts.append((label.partition(" (")[0], _filtered(request, query, *keys).filter(**unknown).count()))
+            rows = _filtered(request, query, *keys).filter(**unknown)
+            counts.append((label.partition(" (")[0], scanning.count(rows)))
     return [(label, count) for label, count in counts if count]
 
 
@@ -107,7 +108,7 @@ def _facets(request: HttpRequest, query: QueryDict) -> list[dict[str, Any]]:
 
 def plots(rows: QuerySet[Measurement], group: str, labels: dict[Any, str] | None = None) -> list[Any]:
     """Efficiency against dose, pH and time, of an even sample where the rows are many."""
-    step = 1 + rows.count() // _PLOTTED_ROWS
+    step = 1 + scanning.count(rows) // _PLOTTED_ROWS
     sample = list(
         rows.order_by()
         .annotate(turn=F("pk") % step)
@@ -158,7 +159,7 @@ def explore(request: HttpRequest) -> HttpResponse:
     try:
         context["facets"] = _facets(request, query)
         rows = _filtered(request, query)
-        context |= {"count": rows.count(), "left_out": _left_out(request, query)}
+        context |= {"count": scanning.count(rows), "left_out": _left_out(request, query)}
         if view == "plots":
             context["charts"] = plots(rows, "alloy__metal")
         else:

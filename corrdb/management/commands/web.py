@@ -10,15 +10,17 @@ from gunicorn.app.base import BaseApplication
 
 from corrdb.management.base import CorrdbCommand
 from corrdb.processes import follow_parent
+from datasets import scanning
 from datasets.snapshots import Damaged
 from modeling import artefacts, serving
 
 
 def _warm(worker: object) -> None:
-    """Load the default model while the first visitor is still on their way."""
+    """Load the default model, and a copy of many rows, while the first visitor is still on their way."""
 
     def load() -> None:
         with suppress(serving.NoModel, Damaged, DatabaseError):
+            scanning.current_copy()
             artefacts.load(serving.find_version(None))
         connections.close_all()
 
