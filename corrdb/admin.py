@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import User
@@ -12,6 +13,10 @@ from django_celery_beat import models as beat
 admin.site.unregister(
     [User, beat.PeriodicTask, beat.CrontabSchedule, beat.IntervalSchedule, beat.SolarSchedule, beat.ClockedSchedule]
 )
+
+# The index is sorted by these names, which so come after the data and the models.
+for label, title in {"axes": "Sign-in attempts", "knox": "Tokens for the API", "auth": "Users and roles"}.items():
+    apps.get_app_config(label).verbose_name = title
 
 
 @admin.register(User)

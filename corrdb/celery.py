@@ -1,5 +1,9 @@
+import warnings
+
 from celery import Celery
 from django.conf import settings
+
+warnings.filterwarnings("ignore", "The ``noload`` loader strategy")  # Kombu's, and of no use to whoever starts corrdb.
 
 app = Celery("corrdb")
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -15,7 +15,7 @@ from datasets.views import structure
 from jobs.api import JobViewSet
 from modeling.admin import used_by_view
 from modeling.api import models, predictions, screenings
-from modeling.pages import asking, cards
+from modeling.pages import cards, libraries, predicting
 
 admin.site.site_header = admin.site.site_title = "corrdb"
 admin.site.enable_nav_sidebar = False
@@ -64,9 +64,10 @@ urlpatterns = [
     path("sources/<int:pk>/", record_pages.source, name="source"),
     path("datasets/", record_pages.datasets, name="datasets"),
     path("datasets/<slug:slug>/", record_pages.dataset, name="dataset"),
-    path("predict/", asking.predict, name="predict"),
-    path("screen/", asking.screen, name="screen"),
-    path("screenings/<uuid:pk>/", asking.screening_page, name="screening"),
+    path("predict/", predicting.predict, name="predict"),
+    path("screen/", libraries.screen, name="screen"),
+    path("screenings/<uuid:pk>/", libraries.screening_page, name="screening"),
+    path("screenings/<uuid:pk>/<int:place>/", libraries.candidate, name="candidate"),
     path("models/", cards.models, name="models"),
     path("models/<slug:name>/", cards.model, name="model"),
     path("models/<slug:name>/<int:number>/", cards.model, name="model"),

@@ -15,7 +15,7 @@ from datasets.importing import printable_name
 from datasets.mixtures import samples_in
 from datasets.planning import Options
 from datasets.snapshots import Damaged, read_parquet
-from datasets.tables.table import Choices, Table, read_table
+from datasets.tables.table import IDENTITY, Choices, Table, read_table
 from datasets.tables.writing import FORMATS
 from jobs.models import Job
 from jobs.running import JobFailed, Run
@@ -90,7 +90,7 @@ def run_screening(run: Run, screening_id: str) -> None:
     except (InputError, Damaged) as error:
         raise JobFailed(str(error)) from None
     screening.results.save(f"{screening.pk}.parquet", ContentFile(results), save=False)
-    headers = {column: table.header_of(column) for column in ("name", "smiles") if column in table.columns}
+    headers = {column: table.header_of(column) for column in IDENTITY if column in table.columns}
     with run.writing():
         screening.save()
         run.finish(

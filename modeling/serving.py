@@ -56,12 +56,15 @@ def ready(version: Version, user: visibility.Viewer) -> Version:
     return version
 
 
+def lacks_skill(version: Version) -> bool:
+    return (version.skill or 0) < _LITTLE_SKILL
+
+
 def stamp_of(version: Version) -> Answer:
     notices = [
         version.withdrawn_rows
         and f"This version learnt from {version.withdrawn_rows:,} rows that have since been withdrawn.",
-        (version.skill or 0) < _LITTLE_SKILL
-        and "This version has shown little or no skill on compounds that it had not seen.",
+        lacks_skill(version) and "This version has shown little or no skill on compounds that it had not seen.",
     ]
     return {"model_version": str(version), "notice": " ".join(str(notice) for notice in notices if notice)}
 

@@ -48,7 +48,7 @@ def test_an_empty_installation_says_what_to_do(client, db):
 
 
 def test_without_the_sketcher_the_page_says_how_to_get_it(client, db, monkeypatch):
-    monkeypatch.setattr("modeling.pages.asking.finders.find", lambda path: None)
+    monkeypatch.setattr("modeling.pages.predicting.finders.find", lambda path: None)
     assert "Install npm" in client.get("/predict/").text
 
 

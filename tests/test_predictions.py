@@ -157,3 +157,16 @@ def test_the_card_and_the_folds_hold_as_data_grows(load, corrdb, api):
     assert card["by_paper"]["rows"] == card["by_family"]["rows"] - 1
     assert (list(card["by_metal"]), list(card["by_ph_category"])) == (["Al", "Fe"], ["acidic", "near neutral"])
     assert np.sum([part["rows"] for part in card["calibration"]]) == card["by_family"]["rows"]
+
+
+def test_a_screened_row_leads_to_the_same_prediction_with_its_own_conditions(ask, curator, work):
+    library = "Name,SMILES,Metal,C (mM),pH category\nx,C(,Fe,1,acidic\n,CC(C)CCS,Fe,0.1,acidic\nThiourea,,Al,10,\n"
+    address = curator.post("/screen/", {"file": SimpleUploadedFile("library.csv", library.encode())}).url
+    work()
+    for query in ({}, {"sort": "lower"}, {"count": 2}):
+        lines = [line for line in curator.get(address, query).context["lines"] if not line["error"]]
+        assert len(lines) == 2
+        for line in lines:
+            answer = curator.get(line["address"], follow=True).context["answer"]
+            assert answer == {name: line[name] for name in answer}
+    assert curator.get(f"{address}3/").status_code == 404

@@ -34,18 +34,18 @@ class Axis:
     label: str
     log: bool = False
     limits: tuple[float, float] | None = None
+    whole: bool = False
     ticks: list[float] = field(default_factory=list)
 
     def fit(self, values: Iterable[float]) -> None:
         scaled = [math.log10(value) for value in values] if self.log else list(values)
         low, high = self.limits or (min(scaled), max(scaled))
-        rough = max(high - low, 1 if self.log or high == low else 0) / 5
+        if low == high:
+            low, high = low - 1, high + 1
+        rough = (high - low) / 5
         unit = 10 ** math.floor(math.log10(rough))
-        step = (
-            math.ceil(rough)
-            if self.log
-            else next(unit * factor for factor in (1, 2, 2.5, 5, 10) if unit * factor >= rough)
-        )
+        step = next(unit * factor for factor in (1, 2, 2.5, 5, 10) if unit * factor >= rough)
+        step = math.ceil(rough) if self.log or self.whole else step
         first = math.floor(low / step + 1e-9)
         self.ticks = [number * step for number in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)]
 
@@ -99,5 +99,5 @@ def chart(
         "y": {"label": vertical.label, "ticks": vertical.labels(BOTTOM, TOP)},
         "diagonal": diagonal,
         "dense": len(points) > 200,
-        "note": f"{below} below −100 % are drawn at the lower edge." if below else "",
+        "note": f"Results below −100 % are drawn at the lower edge: {below} here." if below else "",
     }

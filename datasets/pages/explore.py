@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.utils.text import Truncator
 
 from datasets import exploring, scanning, visibility
 from datasets.api.filters import MeasurementFilter
@@ -178,7 +179,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         rows = Measurement.objects.none()
     standings = exploring.ranking(rows)[: MAX_SERIES - 1]
     named = substances_by_id(request, (one.substance for one in standings))
-    labels = {pk: (substance.shown_name or substance.smiles)[:40] for pk, substance in named.items()}  # type: ignore[attr-defined]
+    labels = {pk: Truncator(one.shown_name or one.smiles).chars(40) for pk, one in named.items()}  # type: ignore[attr-defined]
     query.pop("substance", None)
     context = {
         "standings": [(named[one.substance], one) for one in standings],

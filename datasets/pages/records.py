@@ -7,10 +7,12 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import Truncator
 
 from datasets import exploring, searching, visibility
 from datasets.catalogue import Catalogue
 from datasets.chemistry import InputError
+from datasets.chemistry.metals import UNSPECIFIED
 from datasets.chemistry.names import is_cas
 from datasets.chemistry.structures import read_structure
 from datasets.models import Measurement, Source
@@ -46,8 +48,8 @@ def _dose_curves(rows: QuerySet[Measurement], by_name: bool = False) -> Any:
         if len({dose for dose, _ in points}) > 1 and results not in drawn:  # Two datasets may hold one series.
             drawn.add(results)
             words: list[Any] = [
-                name[:30] * by_name,
-                f"{alloy} ({metal})",
+                Truncator(name).chars(30) * by_name,
+                metal if alloy == UNSPECIFIED else f"{alloy} ({metal})",
                 electrolyte or (ph is not None and f"pH {ph:.3g}"),
             ]
             words += [celsius is not None and f"{celsius:.0f} °C", hours and f"{hours:.3g} h", technique]

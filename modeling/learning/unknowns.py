@@ -21,7 +21,7 @@ _WORDS = {"metal": "metal", "alloy": "alloy", "ph_category": "medium"}
 _TYPICAL = {
     "ph": "pH {:g}",
     "salt_mol_l": "{:g} mol/L of salt",
-    "temperature_c": "{:g} °C",
+    "temperature_c": "{:.0f} °C",
     "exposure_h": "{:.3g} h of exposure",
 }
 

@@ -119,7 +119,10 @@ def model(request: HttpRequest, name: str, number: int | None = None) -> HttpRes
             if (r2 := one.card.get("by_family", {}).get("r2")) is not None
         ]
         context["trend"] = len(trend) > 1 and chart(
-            "Across versions", [Series("", trend, line=True)], Axis("Version"), Axis("R² on unseen families")
+            "Across versions",
+            [Series("", trend, line=True)],
+            Axis("Version", whole=True),
+            Axis("R² on unseen families"),
         )
         context["log"] = Promotion.objects.filter(version__in=versions).select_related("version__model")[:30]
     return render(request, "modeling/model.html", context)
