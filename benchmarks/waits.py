@@ -8,7 +8,7 @@ import requests
 
 from benchmarks import made_up
 from benchmarks.common import install, print_table, scratch, timed
-from benchmarks.speed import corrdb_web
+from benchmarks.speed.timing import corrdb_web
 from tests.installation import Installation
 
 PAGES = """/ /explore/?efficiency_min={n} /explore/?view=table&metal=Fe&efficiency_min={n}
@@ -47,6 +47,17 @@ def pages():
     return {f"`{page.split('&')[0].removesuffix('={n}')}`": np.median(taken[2:]) for page, taken in times.items()}
 
 
+def snapshot():
+    from datasets.models import Dataset
+    from datasets.models.base import touch_datasets
+    from datasets.snapshots import take_snapshot
+
+    touch_datasets()
+    start = time.perf_counter()
+    take_snapshot(Dataset.objects.all())
+    return time.perf_counter() - start
+
+
 def commands():
     folder, start = scratch(), time.perf_counter()
     with Installation(folder, CORRDB_HOME=os.environ["CORRDB_HOME"]).started("--offline"):
@@ -54,6 +65,7 @@ def commands():
     seconds["`--help`"] = timed("--help")[0]
     seconds["`predict`"] = timed("predict", "all", "CCCCS", "--set", "metal=Fe")[0]
     seconds["`export`"] = timed("export")[0]
+    seconds["A snapshot"] = snapshot()
     seconds["`backup`"] = timed("backup", folder / "backup.zip")[0]
     seconds["`restore`"] = timed("restore", folder / "backup.zip", CORRDB_HOME=str(folder / "restored"))[0]
     return {name: 1000 * value for name, value in seconds.items()}
