@@ -203,6 +203,22 @@ def test_the_screen_drops_nothing_that_a_plain_scan_finds(load):
     check()
 
 
+@pytest.mark.parametrize(
+    ("group", "holders"),
+    [
+        ("C#N", {"CC#N"}),
+        ("C=NO", {"CC=NO"}),
+        ("N=C(N)S", {"NC(N)=S"}),
+        ("CC(=O)CC(C)=O", {"CC(=O)C=C(C)O"}),
+    ],
+)
+def test_a_group_is_found_in_its_tautomers_and_in_nothing_else(load, api, group, holders):
+    drawn = ["CC#N", "CC=NO", "CC[N+](=O)[O-]", "NC(N)=S", "CC(=O)C=C(C)O"]
+    load([ROW | {"name": "", "smiles": smiles} for smiles in drawn])
+    found = api("Reader").get(f"{V1}substances/", {"substructure": group}).json()["results"]
+    assert {one["smiles"] for one in found} == holders
+
+
 def test_a_release_is_numbered_checksummed_and_frozen(load, api, work):
     load([ROW | {"reference": "Made-up paper"}])
     Dataset.objects.update(licence="CC0")

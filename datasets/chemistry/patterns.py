@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from rdkit import Chem
@@ -20,6 +21,7 @@ GROUPS = {
     "phosphate": "O=P([O])([O])[O]",
     "halogen": "[F,Cl,Br,I]",
 }
+_SHIFTS = str(Path(__file__).with_name("sought_tautomers.txt"))
 _ELEMENTS = {Chem.GetPeriodicTable().GetElementSymbol(number): number for number in range(2, 104)}
 
 
@@ -38,7 +40,7 @@ class Pattern:
                 pass
             else:
                 if not any(atom.GetNumRadicalElectrons() for atom in self.mol.GetAtoms()):  # [OH] is meant as SMARTS.
-                    self.query = rdTautomerQuery.TautomerQuery(self.mol)
+                    self.query = rdTautomerQuery.TautomerQuery(self.mol, _SHIFTS)
         if self.query is None:
             self.mol = Chem.MolFromSmarts(smarts or text) if re.fullmatch(r"[!-~]+", text) else None
             if self.mol is None:
