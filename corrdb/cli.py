@@ -34,7 +34,7 @@ def main() -> None:
 
         print(version("corrdb"))
         return
-    gc.set_threshold(50_000)  # With the default, a sixth of a large import goes on looking for cycles among its rows.
+    gc.set_threshold(50_000)  # With the default, much of any work on many rows goes on looking for cycles.
     os.environ["DJANGO_SETTINGS_MODULE"] = "corrdb.settings"
     from django.core.management import execute_from_command_line
 

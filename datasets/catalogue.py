@@ -12,7 +12,7 @@ from datasets import visibility
 from datasets.chemistry import InputError
 from datasets.chemistry.metals import UNSPECIFIED, alloy_key, find_metal, read_alloy, read_metal
 from datasets.chemistry.names import is_cas, is_code, is_doi, name_key, read_cas, read_doi
-from datasets.chemistry.structures import read_structure
+from datasets.chemistry.structures import read_inchikey, read_structure
 from datasets.chemistry.units import read_dose
 from datasets.inhibitors import find_inhibitor, inhibitor_drawn_as
 from datasets.models import Alloy, Flag, Source, Substance, Technique
@@ -34,7 +34,8 @@ def _smiles(records: QuerySet, field: str = "smiles") -> set[str]:
 
 
 def _stored(model: Any, key: str) -> Any:
-    record = model.objects.filter(key=key).first()
+    """In SQL, since a file may ask for thousands, and building a query costs the ORM more than running it."""
+    record = next(iter(model.objects.raw(f'SELECT * FROM {model._meta.db_table} WHERE "key" = %s', [key])), None)
     return record and (record.merged_into or record)
 
 
@@ -193,6 +194,9 @@ class Catalogue:
         draft = Substance(kind=kind)
         if smiles:
             try:
+                if stored := _stored(Substance, read_inchikey(smiles)):  # Its family, slow to find, is known.
+                    self._drawn[smiles, kind] = self.substances.setdefault(stored.key, stored)
+                    return self._drawn[smiles, kind]
                 draft.set_structure(read_structure(smiles))
             except InputError as error:
                 row.refuse("smiles", str(error))

@@ -104,7 +104,7 @@ def _reused_names(keys: list[str], own: Container[int]) -> Iterator[tuple[int, D
 
 def cross_check(rows: QuerySet[Measurement]) -> list[Flag]:
     """Unsaved flags for these rows."""
-    found = list(rows.order_by().values_list("pk", "substance__family", "name_key"))
+    found: list[Any] = list(rows.order_by().values_list("pk", "substance__family", "name_key"))
     own, families, keys = ({row[place] for row in found} for place in range(3))
     return [
         doubt.flag(pk)

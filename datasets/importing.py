@@ -1,7 +1,10 @@
 """Bringing a file in: written in short transactions that no one sees, then published in one."""
 
+import gc
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -65,6 +68,17 @@ def withdraw(record: Import, user: User | None, reason: str) -> int:
     return count
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some among them takes a seventh of an import's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def run_import(run: Run, import_id: str, dry_run: bool) -> None:
     record = Import.objects.get(pk=import_id)
     if not dry_run:

@@ -100,7 +100,7 @@ class Memory:
             known = self._parts[key] = reader(part, *args), part.errors
         for column, message in known[1].items():
             row.refuse(column, message)
-        return known[0]  # type: ignore[no-any-return]
+        return known[0]
 
 
 def _measured(row: Cells, name: str, column: str, unit: str, reader: Callable[[str], float | None]) -> dict[str, Any]:

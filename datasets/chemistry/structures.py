@@ -175,8 +175,13 @@ def _kind(parts: Parts) -> str:
     return "mixture" if organic and not ionic else "salt"
 
 
+@lru_cache(maxsize=64)
+def read_inchikey(text: str) -> str:
+    return _inchikey(read_smiles(text))
+
+
 @lru_cache(maxsize=65536)
 def read_structure(text: str) -> Structure:
     mol = read_smiles(text)
     parts = split(mol)
-    return Structure(Chem.MolToSmiles(mol), _inchikey(mol), parts.family, _kind(parts), molar_mass(mol))
+    return Structure(Chem.MolToSmiles(mol), read_inchikey(text), parts.family, _kind(parts), molar_mass(mol))
