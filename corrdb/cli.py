@@ -35,6 +35,7 @@ def main() -> None:
         print(version("corrdb"))
         return
     gc.set_threshold(50_000)  # With the default, much of any work on many rows goes on looking for cycles.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on the cores that our own workers need.
     os.environ["DJANGO_SETTINGS_MODULE"] = "corrdb.settings"
     from django.core.management import execute_from_command_line
 

@@ -9,7 +9,8 @@ import numpy as np
 from django.db import connection
 from django.db.models import Max, Q
 from django.db.models.expressions import RawSQL
-from rdkit import Chem, rdBase
+from rdkit import rdBase
+from rdkit.Chem import rdSubstructLibrary
 
 from datasets.chemistry import InputError, fingerprints
 from datasets.chemistry.patterns import read_pattern
@@ -40,9 +41,15 @@ class Index:
         pattern, places = read_pattern(text), np.arange(len(self.ids))
         for screen, word in zip(self.screens, fingerprints.screen_of(pattern), strict=True):
             places = places[screen[places] & word == word]
-        return np.asarray(
-            self.ids[[place for place in places.tolist() if pattern.occurs_in(Chem.Mol(self.packed[place]))]]
+        if not len(places):
+            return places
+        candidates = rdSubstructLibrary.CachedMolHolder()  # It unpacks and matches on every core.
+        for place in places.tolist():
+            candidates.AddBinary(self.packed[place])
+        matches = rdSubstructLibrary.SubstructLibrary(candidates).GetMatches(
+            pattern.query or pattern.mol, useChirality=False, numThreads=-1, maxResults=-1
         )
+        return np.asarray(self.ids[places[sorted(matches)]])
 
     def similarities(self, smiles: str) -> np.ndarray:
         query = fingerprints.similarity_bits(read_smiles(smiles))

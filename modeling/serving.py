@@ -1,8 +1,12 @@
 """Choosing the version that answers a request, and answering with it."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
+from typing import Any
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import F
 
 from datasets import visibility
@@ -27,16 +31,24 @@ class NoModel(LookupError):
     """No such model, or none that this caller may see, or it has not been trained."""
 
 
+@lru_cache(maxsize=64)
+def _query(signed_in: bool, name: str, number: int | None) -> tuple[str, Any]:
+    """The SQL is kept, never its answer: the ORM takes a sixth of a prediction's time to write it."""
+    versions = Version.objects.visible_to(None if signed_in else AnonymousUser()).defer("card", "feature_names")
+    versions = versions.filter(model__served=F("pk")) if number is None else versions.filter(number=number)
+    versions = versions.filter(model__name__in=[name] if name else ["all", "public"])
+    return versions.annotate(model_name=F("model__name")).order_by("model__name").query.sql_with_params()
+
+
 def find_version(user: visibility.Viewer, name: str = "") -> Version:
     """`name` is a model, or model:number. With none, the fuller of the two standard models that the caller may see."""
     name, _, number = name.partition(":")
-    versions = Version.objects.visible_to(user).select_related("model").defer("card", "feature_names")
-    versions = versions.filter(model__name__in=[name] if name else ["all", "public"]).order_by("model__name")
-    if number:
-        version = versions.filter(number=number).first() if number.isascii() and number.isdigit() else None
-    else:
-        version = versions.filter(model__served=F("pk")).first()
+    version = None
+    if re.fullmatch("[0-9]{0,9}", number):
+        query = _query(visibility.is_signed_in(user), name, int(number) if number else None)
+        version = next(iter(Version.objects.raw(*query)), None)
     if version:
+        version.model = Model.from_db("default", ["id", "name"], [version.model_id, version.model_name])
         return version
     if not number and Model.objects.visible_to(user).filter(name=name or "public").exists():
         raise NoModel(f"The model has not been trained yet. Run: corrdb train {name or 'public'}")
