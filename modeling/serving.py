@@ -48,7 +48,7 @@ def find_version(user: visibility.Viewer, name: str = "") -> Version:
         query = _query(visibility.is_signed_in(user), name, int(number) if number else None)
         version = next(iter(Version.objects.raw(*query)), None)
     if version:
-        version.model = Model.from_db("default", ["id", "name"], [version.model_id, version.model_name])
+        version.model = Model.from_db("default", ["id", "name"], [version.model_id, version.model_name])  # type: ignore[attr-defined]
         return version
     if not number and Model.objects.visible_to(user).filter(name=name or "public").exists():
         raise NoModel(f"The model has not been trained yet. Run: corrdb train {name or 'public'}")
