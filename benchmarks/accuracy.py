@@ -20,7 +20,7 @@ from modeling.learning.calibration import Estimates
 from modeling.learning.fitting import fit
 from modeling.learning.validation import FOLDS, folds_of, pick
 
-SEEDS = [101, 102, 103, 104, 105]  # The recipe was developed on seeds 0 to 2.
+SEEDS = [101, 102, 103, 104, 105]  # The recipe was developed on seeds 0 to 3.
 COLLECTIONS = ["datacortech", "cordata", "excorr"]
 SCORES = ["r2", "auc", "panel_rho", "accelerators", "width", "coverage_clipped", "coverage"]
 ANSWERS = ["predicted_efficiency", "lower", "upper", "probability", "probability_accelerator"]

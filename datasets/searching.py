@@ -1,6 +1,7 @@
 """Finding substances by structure: exact, by substructure or by similarity."""
 
 import json
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -47,7 +48,7 @@ class Index:
         for place in places.tolist():
             candidates.AddBinary(self.packed[place])
         matches = rdSubstructLibrary.SubstructLibrary(candidates).GetMatches(
-            pattern.query or pattern.mol, useChirality=False, numThreads=-1, maxResults=-1
+            pattern.query or pattern.mol, useChirality=False, numThreads=os.cpu_count() or 1, maxResults=-1
         )
         return np.asarray(self.ids[places[sorted(matches)]])
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import made_up
 from benchmarks.common import scratch, timed
-from benchmarks.speed.timing import ALTERNATIVES, corrdb_web, milliseconds, seconds_of, server, signed_in
+from benchmarks.speed.timing import ALTERNATIVES, corrdb_web, milliseconds, new_session, seconds_of, server, signed_in
 
 STEEL = {"alloy": "mild steel", "electrolyte": "1 M HCl", "concentration_mol_l": 0.001}
 
@@ -39,16 +39,16 @@ def models(programs, database):
     ]
     with server(serve, "/ping", PATH=f"{programs}:{os.environ['PATH']}", MLFLOW_DISABLE_TELEMETRY="true") as address:
 
-        def ask(rows):
-            return session.post(f"{address}/invocations", json={"dataframe_records": rows})
+        def ask(rows, caller=session):
+            return caller.post(f"{address}/invocations", json={"dataframe_records": rows})
 
         one = milliseconds(lambda row: ask([row]), singles, warm=50)
         parts, start = (
-            [[STEEL | {"smiles": s} for s in library[n : n + 1000]] for n in range(0, 10_000, 1000)],
+            [[STEEL | {"smiles": s} for s in library[n : n + 500]] for n in range(0, 10_000, 500)],
             time.perf_counter(),
         )
-        with ThreadPoolExecutor(2) as pool:
-            assert all(response.ok for response in pool.map(ask, parts))
+        with ThreadPoolExecutor(4) as pool:  # On new connections: two that are kept may both lead to one worker.
+            assert all(response.ok for response in pool.map(lambda rows: ask(rows, new_session()), parts))
         many = 10 * (time.perf_counter() - start)
     with corrdb_web() as address:
         yield (

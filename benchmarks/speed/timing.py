@@ -37,13 +37,18 @@ def corrdb_web():
     return server([sys.executable, "-m", "corrdb", "web", "--bind", "127.0.0.1:PORT"], "/healthz")
 
 
+def new_session():
+    session = requests.Session()
+    session.trust_env = False
+    return session
+
+
 def signed_in():
     from django.contrib.auth.models import User
 
     from corrdb.accounts import new_token
 
-    session = requests.Session()
-    session.trust_env = False
+    session = new_session()
     session.headers["Authorization"] = f"Token {new_token(User.objects.get_or_create(username='reader')[0])}"
     return session
 
