@@ -37,7 +37,7 @@ def test_the_ranking_weighs_evidence_and_one_accelerator_flattens_nothing(load, 
     (_, first), (_, second), *_ = curator.get("/explore/").context["standings"]
     assert (first.median, first.tests, first.sources, second.median) == (90, 5, 5, 99)
     plot = curator.get("/explore/", {"view": "plots"}).context["charts"][0]
-    assert (plot["y"]["ticks"][0][1], plot["note"][:7]) == ("−100", "1 below")
+    assert (plot["y"]["ticks"][0][1], plot["note"][-7:]) == ("−100", "1 here.")
 
 
 def test_an_empty_installation_says_what_to_do(client, db):
