@@ -211,7 +211,7 @@ class Catalogue:
             row.refuse("name", "The inhibitor is missing. Give its name, SMILES or CAS number.")
             return None
         if draft.key not in self.substances:
-            self.substances[draft.key] = _stored(Substance, draft.key) or draft
+            self.substances[draft.key] = draft if smiles else _stored(Substance, draft.key) or draft
         self._drawn[smiles, kind] = self.substances[draft.key]
         return self.substances[draft.key]
 
