@@ -29,9 +29,10 @@ def store(version: Version, predictor: "Predictor") -> None:
 def read(version: Version) -> bytes:
     if not version.artefact:
         raise Damaged(f"The file of {version} is no longer kept.")
-    if changed := [
-        name for name in ("format", "rdkit", "scikit-learn") if version.libraries[name] != libraries()[name]
-    ]:
+    decisive = ["format", "rdkit", "scikit-learn"]
+    if any(name.startswith("xtb:") for name in version.feature_names):
+        decisive.append("tblite")
+    if changed := [name for name in decisive if version.libraries[name] != libraries().get(name)]:
         raise Damaged(f"{version} was built with another version of {' and '.join(changed)}.")
     return read_verified(version.artefact, version.checksum)
 

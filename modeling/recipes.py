@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import version as installed
+from importlib.util import find_spec
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -23,9 +24,8 @@ FORMAT = "2"  # Raise it with any change to modeling.learning that alters featur
 
 @cache
 def libraries() -> dict[str, str]:
-    return {"format": FORMAT} | {
-        name: installed(name) for name in ("corrdb", "numpy", "rdkit", "scikit-learn", "scipy", "skops")
-    }
+    names = ["corrdb", "numpy", "rdkit", "scikit-learn", "scipy", "skops", *(["tblite"] if find_spec("tblite") else [])]
+    return {"format": FORMAT} | {name: installed(name) for name in names}
 
 
 def _allowed(value: Any, choices: Any) -> bool:

@@ -9,6 +9,7 @@ from datasets.models import Measurement, Mixture
 from modeling.learning import cdk_like, knn_vsg, mixture_grid, quantum
 from modeling.learning.mixture import Mixture as MixtureRecipe
 from modeling.models import Version
+from modeling.recipes import libraries
 from tests.made_up import ROW, from_csv, measurements
 
 V1 = "/api/v1/"
@@ -113,6 +114,16 @@ def test_quantum_descriptors_are_computed_and_never_mixed_with_imported_ones(loa
     corrdb("train", "computed", "--recipe", "knn", "--option", "descriptors=quantum")
     assert Version.objects.get().feature_names == [f"xtb:{name}" for name in pyridine]
     assert corrdb("predict", "computed", "CCCS").rows[0]["error"] == ""
+
+
+def test_a_tblite_upgrade_rebuilds_only_the_models_that_compute_with_it(load, corrdb, monkeypatch):
+    load(described()[:15], "--map", "HOMO..Size=descriptor")
+    for source in ("quantum", "imported"):
+        corrdb("train", source, "--recipe", "knn", "--option", f"descriptors={source}")
+    monkeypatch.setitem(libraries(), "tblite", "99")
+    known = described()[0]["smiles"]
+    assert "Rebuilding" in corrdb("predict", "quantum", known).err
+    assert "Rebuilding" not in corrdb("predict", "quantum", known).err + corrdb("predict", "imported", known).err
 
 
 def test_compare_ranks_recipes_on_the_same_rows(load, corrdb, api, work):
