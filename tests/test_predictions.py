@@ -71,6 +71,8 @@ def test_what_is_left_out_is_unknown_and_said(ask):
     assert all(words in open_["assumed"] for words in ("metal (Al, Fe)", "dose (0.0001 to 0.01 mol/L)"))
     assert "Averaged" not in stated["assumed"]
     assert "25 °C" in stated["assumed"]
+    helped = ask(STEEL | {"smiles": "CC(C)CCN", "synergist": "KI", "synergist_concentration": "5 mM"})
+    assert ("synergist's dose" in helped["assumed"], "synergist" in stated["assumed"]) == (True, False)
     assert "looks like “ph”" in ask({"smiles": "CCS", "pH": 3})["error"]
 
 
@@ -165,7 +167,7 @@ def test_a_screened_row_leads_to_the_same_prediction_with_its_own_conditions(ask
     work()
     for query in ({}, {"sort": "lower"}, {"count": 2}):
         lines = [line for line in curator.get(address, query).context["lines"] if not line["error"]]
-        assert len(lines) == 2
+        assert {Chem.CanonSmiles(line["drawn"]) for line in lines} == {"CC(C)CCS", "NC(N)=S"}
         for line in lines:
             answer = curator.get(line["address"], follow=True).context["answer"]
             assert answer == {name: line[name] for name in answer}

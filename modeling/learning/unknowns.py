@@ -107,5 +107,6 @@ class Unknowns:
             "Averaged over the measured": averaged,
             "Taken as typical:": [] if "ph_category" in open_ else self._typical(given),
             "Left unknown:": unrecorded,
+            "Not taken into account:": ["the synergist's dose"] if given.synergist else [],
         }
         return " ".join(f"{opening} {', '.join(parts)}." for opening, parts in sentences.items() if parts)

@@ -15,8 +15,9 @@ from datasets.api.cells import download
 from datasets.catalogue import Catalogue
 from datasets.chemistry import InputError
 from datasets.pages.common import measured_terms
+from datasets.rows import Cells
 from datasets.tables.formats import check_size
-from datasets.tables.table import IDENTITY, Choices
+from datasets.tables.table import IDENTITY, Choices, is_unknown
 from datasets.tables.writing import FORMATS
 from jobs.tasks import enqueue
 from modeling import screening, serving
@@ -55,8 +56,11 @@ def screen(request: Any) -> HttpResponse:
     return render(request, "modeling/screen.html", context)
 
 
-def _line(row: dict[str, Any], smiles: str, name: str, address: str) -> dict[str, Any]:
-    return row | {"drawn": row.get(smiles, ""), "label": row.get(name) or row.get(smiles, ""), "address": address}
+def _line(row: dict[str, Any], headers: Mapping[str, str], catalogue: Catalogue, address: str) -> dict[str, Any]:
+    """`headers` says under which of its own the row gives a name, a SMILES and a CAS number."""
+    given = {column: row[header] for column, header in headers.items() if not is_unknown(column, row.get(header, ""))}
+    label = given.get("name") or given.get("cas") or given.get("smiles", "")
+    return row | {"drawn": catalogue.smiles(Cells(given)), "label": label, "address": address}
 
 
 def _prediction_address(record: Screening, cells: Mapping[str, Any]) -> str:
@@ -77,7 +81,7 @@ def candidate(request: Any, pk: str, place: int) -> HttpResponse:
 @login_required
 def screening_page(request: Any, pk: str) -> Any:
     record = get_object_or_404(screening.screenings_of(request.user), pk=pk)
-    batch = BatchForm(request.GET if "count" in request.GET else None)
+    batch, catalogue = BatchForm(request.GET if "count" in request.GET else None), Catalogue(request.user)
     context: dict[str, Any] = {
         "screening": record,
         "job": record.job,
@@ -92,7 +96,8 @@ def screening_page(request: Any, pk: str) -> Any:
             )
             if "sheet" in request.GET:
                 return download(FORMATS["xlsx"].write(found.columns, found.rows), "to-test", "xlsx")
-            lines = [_line(row, "smiles", "name", _prediction_address(record, row)) for row in found.records()]
+            headers = {column: column for column in IDENTITY}
+            lines = [_line(row, headers, catalogue, _prediction_address(record, row)) for row in found.records()]
             context |= {"lines": lines, "skipped": found.skipped}
         except InputError as error:
             batch.add_error(None, str(error))
@@ -102,9 +107,8 @@ def screening_page(request: Any, pk: str) -> Any:
         if (sort := request.GET.get("sort")) and sort in _SORTS:
             places = places[(-results[sort].to_numpy()[places]).argsort(kind="stable")]
         page, headers = Paginator(places, 25).get_page(request.GET.get("page")), record.job.result["headers"]
-        name = headers.get("name") or headers.get("cas", "")
         lines = [
-            _line(row, headers.get("smiles", ""), name, reverse("candidate", args=[pk, place]))
+            _line(row, headers, catalogue, reverse("candidate", args=[pk, place]))
             for place, row in zip(page, results.take(page.object_list).to_pylist(), strict=True)
         ]
         context |= {"page": page, "lines": lines}
